@@ -54,14 +54,17 @@ def leave_out(
     first, both = (np.flatnonzero(rows) for rows in (~later & (truth != label), later | (truth != label)))
     model = train(take(corpus, first), [], recipe)
     *_, (statements, labeller) = interview(model, truth[first], questions)
-    said, new = labeller.label(take(corpus, np.flatnonzero(later))), truth[later] == label
+    rest, new = take(corpus, np.flatnonzero(later)), truth[later] == label
+    said = labeller.label(rest)
 
     model = train(take(corpus, both), statements, recipe, previous=(model, labeller))
-    *_, (more, _) = interview(model, truth[both], FURTHER_QUESTIONS, earlier=statements)
+    steps = list(interview(model, truth[both], FURTHER_QUESTIONS, earlier=statements))
+    (_, unasked), (more, _) = steps[0], steps[-1]
     answers = [statement.label for statement in more[len(statements) :]]
     return {
         "unnamed": float(np.mean(said.labels[new] == UNNAMED)),
         "sure_and_wrong": float(np.mean(said.sure[new])),
+        "sure_and_wrong_after_training": float(np.mean(unasked.label(rest).sure[new])),
         "asked_first": answers[:1] == [label],
         "asked_soon": label in answers,
         "questions_about_it": answers.count(label),

@@ -1,7 +1,7 @@
 """Recipes: which streams of words a home's model reads, and the model's settings.
 
 Kinds of stream:
-    spectral, contrast, direction
+    spectral, contrast, direction, echo
                            computed with no model; stored under every recipe
     mimi-C                 Mimi's codebook C on an excerpt of the beam with no delays
     mimi-pair-B            the pair of Mimi's first two codes on beam B of the paper's three
@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 
 from homehum.core.marking import N_
 
-ALWAYS_STORED = ("spectral", "contrast", "direction")  # so that a change of recipe keeps the history usable
+PLACED = ("direction", "echo")  # their words mean something else once the microphone is moved
+ALWAYS_STORED = ("spectral", "contrast", *PLACED)  # so that a change of recipe keeps the history usable
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Recipe:
         return tuple(dict.fromkeys([*ALWAYS_STORED, *self.streams]))
 
 
-_LIGHT = {"spectral": 1.0, "contrast": 1.0, "direction": 2.5}
+_LIGHT = {"spectral": 0.5, "contrast": 1.5, "direction": 2.5, "echo": 1.0}
 _PAPER = Recipe(
     "paper",
     N_("The published method, with EnCodec. For research."),

@@ -30,6 +30,18 @@ def hear(sounds, seed=0, first=FIRST_CELL, turned=0):
     return Corpus(first + np.arange(len(sounds)), streams)
 
 
+def with_echo(corpus, places, seed=0):
+    """Add the ripple of each cell's place. Place 0 has none, and no other is twice quite the same."""
+    rng, bins = np.random.default_rng(seed), 199
+    ripples = np.random.default_rng(0).standard_normal((12, bins))[places] + rng.normal(
+        0, 0.7, (len(places), bins)
+    )
+    is_clear = (np.abs(ripples) > 0.8) & (places > 0)[:, None]
+    words = np.where(is_clear, 2 * np.arange(1, bins + 1) + (ripples > 0), 0)
+    counts = np.array([np.bincount(row, minlength=400) for row in words])
+    return replace(corpus, streams=(*corpus.streams, stream("echo", "echo", counts)))
+
+
 def schedule(sounds=(0, 1, 2, 3, 4), rounds=6, length=15):
     rng = np.random.default_rng(1)
     return np.repeat(np.concatenate([rng.permutation(sounds) for _ in range(rounds)]), length)

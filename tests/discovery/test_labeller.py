@@ -7,7 +7,7 @@ import pytest
 
 from homehum.core.labels import MIXED, NOT_SURE, QUIET, UNNAMED
 from homehum.core.recipes import RECIPES
-from tests.discovery.homes import FIRST_CELL, after_a_move, answer, hear, join, schedule, stream
+from tests.discovery.homes import FIRST_CELL, after_a_move, answer, hear, join, schedule, stream, with_echo
 from worker.discovery.corpus import Corpus, Statement, take
 from worker.discovery.labeller import Labeller, teach
 from worker.discovery.model import Model, train
@@ -48,6 +48,32 @@ def test_a_sound_that_is_new_since_training_is_unnamed_and_rare(model, answers):
     assert (said.labels[22:38] == UNNAMED).all()
     assert (said.commonness[22:38] == 0).all()
     assert (said.commonness[:18] > 0).all()
+
+
+@pytest.fixture(scope="module")
+def one_microphone(corpus, truth):
+    """Sounds 3 and 4 are the same voices, from a visitor's chair and from the television."""
+    return train(with_echo(by_sound_alone(truth.clip(0, 3)), truth), [], LIGHT)
+
+
+def by_sound_alone(sounds, *where):
+    heard = hear(sounds, *where)
+    return replace(heard, streams=heard.streams[:1])
+
+
+def test_one_microphone_tells_the_television_from_a_visitor_by_its_echo(one_microphone, answers, truth):
+    day = with_echo(by_sound_alone(truth.clip(0, 3), 1, TOMORROW), truth, 1)
+    assert np.mean(labels(one_microphone, answers, day) == truth) > 0.95
+
+
+def test_known_voices_from_a_new_place_are_not_company_until_someone_says_so(one_microphone, answers):
+    sounds, places = np.repeat([[0, 3, 0, 3], [0, 9, 0, 9]], 30, axis=1)
+    day = with_echo(by_sound_alone(sounds, 1, TOMORROW), places, 1)
+    said = teach(one_microphone, answers, NO_CELLS).label(day)
+    assert np.mean(said.labels[places == 9] == UNNAMED) > 0.9
+    assert not said.sure[places == 9].any()
+    correction = Statement(4, day.cells[30:60], correction=True)
+    assert np.mean(labels(one_microphone, [*answers, correction], day, day)[90:] == 4) > 0.9
 
 
 def test_half_a_minute_of_activity_survives_among_hours_of_quiet(model, answers):
@@ -91,6 +117,15 @@ def test_names_outlive_retraining_and_an_undone_answer_still_takes_its_name_away
     assert right.mean() > 0.9
     assert np.mean((labels(second, answers, both) == twice)[right]) >= 0.97
     assert 4 not in labels(second, [a for a in answers if a.label != 4], both)
+
+
+def test_retraining_does_not_merge_a_named_cluster_with_its_like(model, answers, corpus, truth):
+    halves = np.where(
+        (truth == 4) & (np.arange(len(truth)) > np.median(np.flatnonzero(truth == 4))), 5, truth
+    )
+    first, named = replace(model, clusters=halves), [answer(corpus, halves, sound) for sound in range(6)]
+    second = train(corpus, named, LIGHT, previous=(first, teach(first, named, NO_CELLS)))
+    assert not set(second.clusters[halves == 4]) & set(second.clusters[halves == 5])
 
 
 def test_names_recover_from_a_move_before_and_after_the_next_training(model, answers, corpus, truth):

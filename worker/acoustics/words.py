@@ -13,6 +13,7 @@ from homehum.core.sound import Audio
 from worker.acoustics.beamforming import beam_azimuths, delay_and_sum
 from worker.acoustics.codecs import CodecUnavailable, Encoding, load_codec
 from worker.acoustics.direction import DirectionFinder
+from worker.acoustics.echo import echo_words
 from worker.acoustics.excerpt import choose_excerpt, splice
 from worker.acoustics.spectrum import (
     CONTRAST_STEPS_DB,
@@ -50,7 +51,7 @@ CODEC_KINDS: dict[str, tuple[Beam, tuple[int, ...]]] = {
 CODE_BITS = 11  # the larger codebook, Mimi's, has 2,048 codes
 
 # Raise a kind's version with any change to what its words mean: stored counts cannot be made again.
-VERSIONS = {"spectral": 2, "contrast": 2, "direction": 2} | dict.fromkeys(CODEC_KINDS, 1)
+VERSIONS = {"spectral": 2, "contrast": 2, "direction": 2, "echo": 1} | dict.fromkeys(CODEC_KINDS, 1)
 
 
 def version_of(kind: str) -> int:
@@ -111,6 +112,8 @@ class Extractor:
                 words[kind] = hide_speech(
                     points, speech.repeat(FRAMES_A_GRAIN), loudness_of(points, steps_db)
                 )
+        if "echo" in self.versions:
+            words["echo"] = echo_words(spectra)
         if self._finder:
             words["direction"] = self._finder.words(spectra)
         return {kind: Bag.of(sequence) for kind, sequence in words.items() if len(sequence)}

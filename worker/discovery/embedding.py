@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import diags_array
+from scipy.sparse import csr_array, diags_array
 
 from worker.discovery.corpus import Cells, Corpus, Stream
 from worker.discovery.geometry import squared_distances
@@ -16,6 +17,7 @@ CONTEXT = 2  # cells either side; activities have pauses of about this length
 RIDGE = 0.05  # of the features' mean variance; steadies the guess at a missing stream
 EXEMPLARS = 400  # at most; they show what a missing stream is most often like
 LIKE_CELLS = 31  # of them; enough that the commoner of two possibilities has the majority
+STEADY = 4  # cells either side; a ripple that lasts over these is a place's, and no chance
 LEAST_TO_ALIGN = 200  # cells; with fewer, a moved array's directions are better guessed than read
 
 Block = Sequence[Projection]  # streams that took each other's place, and so share their coordinates
@@ -28,6 +30,7 @@ class Features:
     points: Points
     heard: NDArray[np.bool_]  # whether the cell has usable words of its own
     missing: NDArray[np.float32]  # the share of the spread that lies in streams that the cell lacks
+    stray: NDArray[np.float32]  # how strong a lasting echo is there that no place of the sample has
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,23 @@ class Embedding:
         around = neighbourhood_mean(own, corpus.cells, heard)
         own[~heard] = around[~heard]
         spread = np.diag(self.covariance)
-        return Features(np.hstack([own, around]), heard, np.dot(~present, spread) / max(spread.sum(), 1e-9))
+        missing = np.dot(~present, spread) / max(spread.sum(), 1e-9)
+        return Features(np.hstack([own, around]), heard, missing, self._stray(corpus))
+
+    def _stray(self, corpus: Corpus) -> NDArray[np.float32]:
+        """The mean product of the remainders of two different cells nearby, which chance leaves at 0.
+
+        The axes hold only the places that were trained on, so a new place would seem to have no echo at all.
+        """
+        echoes = {stream.name: stream.counts for stream in corpus.streams if stream.kind == "echo"}
+        stray = np.zeros(len(corpus.cells), np.float32)
+        for projection in chain.from_iterable(self.blocks):
+            if projection.name in echoes:
+                remainders, usable = projection.remainders(echoes[projection.name])
+                links = _links(corpus.cells, usable, STEADY)
+                products = _squares(links @ remainders) - links @ _squares(remainders)
+                stray = np.maximum(stray, products / ((2 * STEADY + 1) * 2 * STEADY))
+        return stray
 
     def _likeliest(self, known: Points, has: NDArray[np.bool_]) -> Points:
         """The other coordinates: a regression, moved by its median error on like cells.
@@ -107,15 +126,24 @@ def neighbourhood_mean(
     values: Points, cells: Cells, heard: NDArray[np.bool_], reach: int = CONTEXT
 ) -> Points:
     """For each row, the mean of the heard rows within `reach` cells of it; 0 where there are none."""
+    links = _links(cells, heard, reach)
+    return links @ values / links.sum(axis=1).clip(1)[:, None]
+
+
+def _links(cells: Cells, heard: NDArray[np.bool_], reach: int) -> csr_array:
+    """(cells, cells): 1 where the column's cell was heard and is within `reach` of the row's."""
     if not len(cells):
-        return values
+        return csr_array((0, 0), dtype=np.float32)
     offsets = [offset for offset in range(-reach, reach + 1) if abs(offset) < len(cells)]
     bands = []
     for offset in offsets:
         near = cells[abs(offset) :] - cells[: len(cells) - abs(offset)] <= reach
         bands.append(near & (heard[offset:] if offset >= 0 else heard[:offset]))
-    links = diags_array(bands, offsets=offsets, format="csr", dtype=np.float32)
-    return links @ values / links.sum(axis=1).clip(1)[:, None]
+    return diags_array(bands, offsets=offsets, format="csr", dtype=np.float32)
+
+
+def _squares(points: Points) -> NDArray[np.float32]:
+    return np.einsum("ij,ij->i", points, points)
 
 
 def _rows(stream: Stream) -> NDArray[np.bool_]:

@@ -62,21 +62,28 @@ class Geometry:
     sizes: NDArray[np.int64]
     widths: Points  # (clusters,) the mean squared distance between its blended points and its centre
     width: float  # that of a wide cluster
+    strays: Points  # (clusters,) the strongest stray echo among its cells
 
     @classmethod
-    def of(cls, points: Points, clusters: NDArray[np.int64]) -> "Geometry":
+    def of(cls, points: Points, stray: Points, clusters: NDArray[np.int64]) -> "Geometry":
         sizes = np.bincount(clusters)
         centres, blended = cluster_means(points, clusters, len(sizes)), blend(points)
         lengths = cluster_means(np.einsum("ij,ij->i", blended, blended), clusters, len(sizes))
         widths = (lengths - np.square(blend(centres)).sum(axis=1)) * sizes / (sizes - 1).clip(1)
         wide = float(np.quantile(widths[sizes > 1], WIDE)) if (sizes > 1).any() else 0
-        return cls(centres, sizes, widths.astype(np.float32), max(wide, LEAST_WIDTH))
+        np.maximum.at(strays := np.zeros(len(sizes), np.float32), clusters, stray)
+        return cls(centres, sizes, widths.astype(np.float32), max(wide, LEAST_WIDTH), strays)
 
     def nearest(self, points: Points) -> tuple[NDArray[np.int64], Points]:
         """Each point's nearest cluster, and the squared distance to its centre."""
         distances = squared_distances(blend(points), blend(self.centres))
         clusters = distances.argmin(axis=1)
         return clusters, distances[np.arange(len(points)), clusters]
+
+    def gaps(self, own: Points, lasting: Points) -> Points:
+        """The squared distance to the nearest cluster: of a cell alone or of its mean over time, if less."""
+        pairs = zip((own, lasting), np.hsplit(self.centres, 2), strict=True)
+        return np.min([squared_distances(*pair).min(axis=1) for pair in pairs], axis=0)
 
     def likeness(self) -> NDArray[np.float64]:
         """(clusters, clusters): a Matérn kernel, 1 for the same sound and near 0 for unrelated ones."""

@@ -28,14 +28,22 @@ LIFT = 6.0  # how far a name that is seldom certain is favoured; brief activitie
 STRANGE = 2.3  # squared distance from the nearest cluster, in widths, at which a sound is unlike any
 STRANGE_IN_OWN = 1.6  # the same in the cluster's own width, for one that is far wider than the rest
 MISSING_SLACK = 0.5  # of the spread in the streams that a cell lacks; a guess at them lies off every centre
-STRANGE_NATS = 3.0  # the most evidence that one cell can give for or against its being unknown
+STRAY = (
+    0.55  # the stray echo at which it is too; 97 in 100 known cells have less, and a new television 1 to 2
+)
+# The log-odds that a cell's sound is new, fitted on simulated homes with each activity left out in turn.
+NEW_BASE = 1.1
+NEW_PER_GAP = 2.7  # for each unit of log(its gap to the nearest cluster, in widths, + 0.1)
+NEW_PER_RIVALS = 1.0  # for each unit of log(the chance that it alone gives the other labels + 0.01)
+NEW_NATS = 3.0  # the most evidence that one cell can give, for or against
+SURELY_NEW = 1.5  # the strangeness that gives that much, however briefly the sound lasts
 # The log-odds that a label is right, fitted on simulated homes after 5 to 30 answers.
-RIGHT_BASE = -6.9
-RIGHT_PER_RIVALS = -0.6  # for each unit of log(the other labels' chance + 0.01)
-RIGHT_PER_VARIANCE = -2.5  # for each unit of log(the cluster's variance + 0.02)
+RIGHT_BASE = -5.6
+RIGHT_PER_RIVALS = -0.75  # for each unit of log(the other labels' chance + 0.01)
+RIGHT_PER_VARIANCE = -1.6  # for each unit of log(the cluster's variance + 0.02)
 RIGHT_PER_RISK = -2.0  # for each unit of the chance that the cluster's name rests on a wrong vote
-SURE_ODDS = 1.9  # the labels above it are right about 96 times in 100
-SURE_STRANGENESS = 0.8  # a sound that is nearly unlike any is not sure either
+RIGHT_PER_NEW = -0.5  # for each nat of evidence that the sound is new
+SURE_ODDS = 2.5  # the labels above it are right about 97 times in 100
 
 
 @dataclass(frozen=True)
@@ -68,20 +76,30 @@ class Labeller:
             labels = np.where(features.heard, belief.voted[clusters], UNNAMED)
             return Labels(labels, labels != UNNAMED, commonness)
 
-        unknown = np.where(belief.known[clusters], np.log2(strangeness.clip(0.5, 2)), 1)
-        evidence = np.outer(unknown, np.array([0, STRANGE_NATS], np.float32))
-        named = smooth(evidence, cells, _transitions(2))[:, 0] > 0.5
-        chances = _chances(features.points, cells, self.slopes)
+        scores = log_chances(features.points, self.slopes)
+        might_be_known = belief.known[clusters] & (strangeness < SURELY_NEW)
+        new = np.where(might_be_known, self._newness(features, cells, scores), NEW_NATS)
+        named = smooth(np.outer(new, np.array([0, 1], np.float32)), cells, _transitions(2))[:, 0] > 0.5
+        chances = _chances(scores, cells)
         best = (chances * self.lift).argmax(axis=1)
 
         # Averaged over the neighbours, or sureness would flicker with the nearest cluster.
-        doubts = np.column_stack([belief.variance[clusters], belief.risk[clusters], strangeness])
-        variance, risk, strange = neighbourhood_mean(doubts, cells, features.heard).T
+        doubts = np.column_stack([belief.variance[clusters], belief.risk[clusters], new])
+        variance, risk, newness = neighbourhood_mean(doubts, cells, features.heard).T
         odds = RIGHT_BASE + RIGHT_PER_RIVALS * np.log(1.01 - chances[np.arange(len(cells)), best])
-        odds += RIGHT_PER_VARIANCE * np.log(variance + 0.02) + RIGHT_PER_RISK * risk
-        sure = named & features.heard & (odds > SURE_ODDS) & (strange < SURE_STRANGENESS)
+        odds += RIGHT_PER_VARIANCE * np.log(variance + 0.02) + RIGHT_PER_RISK * risk + RIGHT_PER_NEW * newness
+        sure = named & features.heard & (odds > SURE_ODDS)
         reached = neighbourhood_mean(np.ones((len(cells), 1), np.float32), cells, features.heard)[:, 0] > 0
         return Labels(np.where(named & reached, belief.labels[best], UNNAMED), sure, commonness)
+
+    def _newness(self, features: Features, cells: Cells, scores: Points) -> Points:
+        """In nats. A new activity may be made of known sounds, so it is judged by their mix over a minute."""
+        own, around = np.hsplit(features.points, 2)
+        gaps = self.geometry.gaps(own, neighbourhood_mean(around, cells, features.heard))
+        gaps /= self.geometry.width + MISSING_SLACK * features.missing
+        rivals = 1 - 1 / np.exp(scores).sum(axis=1)
+        odds = NEW_BASE + NEW_PER_GAP * np.log(gaps + 0.1) + NEW_PER_RIVALS * np.log(rivals + 0.01)
+        return odds.clip(-NEW_NATS, NEW_NATS)
 
     def clusters_of(self, corpus: Corpus) -> NDArray[np.int64]:
         """Each cell's cluster, or −1 for a sound unlike any."""
@@ -100,10 +118,10 @@ class Labeller:
 
 def teach(model: Model, statements: Sequence[Statement], recent: Corpus) -> Labeller:
     """`recent` holds the stated cells that are not in the model's sample, with those around them."""
-    cells, points, clusters = _with_recent(model, statements, recent)
+    cells, points, stray, clusters = _with_recent(model, statements, recent)
     if not model.scorer:
         clusters = split_clusters(cells, points, clusters, statements)
-    geometry, votes = Geometry.of(points, clusters), cast_votes(cells, points, clusters, statements)
+    geometry, votes = Geometry.of(points, stray, clusters), cast_votes(cells, points, clusters, statements)
     belief = (
         keep_names(votes, model.scorer.inherited(statements))
         if model.scorer
@@ -122,20 +140,24 @@ def _place(
     """Each cell's cluster, and its strangeness, which is over 1 for a sound unlike any."""
     clusters, distances = geometry.nearest(features.points)
     limit = np.maximum(STRANGE * geometry.width, STRANGE_IN_OWN * geometry.widths[clusters])
-    strangeness = distances / (limit + MISSING_SLACK * features.missing)
+    strangeness = np.maximum(
+        distances / (limit + MISSING_SLACK * features.missing),
+        features.stray / geometry.strays[clusters].clip(STRAY),
+    )
     return scorer.assign(corpus) if scorer else clusters, strangeness
 
 
 def _with_recent(
     model: Model, statements: Sequence[Statement], recent: Corpus
-) -> tuple[Cells, Points, NDArray[np.int64]]:
-    """The sample's heard cells and the recent ones that were stated, with their points and clusters."""
+) -> tuple[Cells, Points, Points, NDArray[np.int64]]:
+    """The sample's heard cells and the recent ones that were stated: their points, strays and clusters."""
     if not (statements and len(recent.cells) and len(model.rows)):
-        return model.heard_cells, model.points, model.clusters
+        return model.heard_cells, model.points, model.stray, model.clusters
     features = model.embedding.transform(recent)
     stated = np.isin(recent.cells, np.concatenate([statement.cells for statement in statements]))
     new = features.heard & stated & ~np.isin(recent.cells, model.cells)
-    clusters, strangeness = _place(recent, features, Geometry.of(model.points, model.clusters), model.scorer)
+    geometry = Geometry.of(model.points, model.stray, model.clusters)
+    clusters, strangeness = _place(recent, features, geometry, model.scorer)
     for number, statement in enumerate([] if model.scorer else statements, model.clusters_found):
         rows = locate(recent.cells, statement.cells)
         if 2 * np.sum(strangeness[rows] > 1) > len(rows):  # a new sound is a cluster of its own
@@ -143,8 +165,9 @@ def _with_recent(
     cells = np.concatenate([model.heard_cells, recent.cells[new]])
     order = np.argsort(cells)
     points = np.vstack([model.points, features.points[new]])
+    stray = np.append(model.stray, features.stray[new])
     _, clusters = np.unique(np.concatenate([model.clusters, clusters[new]]), return_inverse=True)
-    return cells[order], points[order], clusters[order]
+    return cells[order], points[order], stray[order], clusters[order]
 
 
 def _learn(
@@ -158,7 +181,7 @@ def _learn(
         # Each name weighs the same in all, so a meal counts as much as an evening's television.
         rows, repeats = _draw(weights * (targets @ (1 / (weights @ targets + 1))))
         slopes = fit_slopes(points[rows], targets[rows], repeats)
-        chances = _chances(points, cells, slopes)
+        chances = _chances(log_chances(points, slopes), cells)
         targets = np.square(chances)
         targets /= targets.sum(axis=1, keepdims=True)
         weights = trust * chances.max(axis=1) ** 4
@@ -176,8 +199,8 @@ def _draw(weights: NDArray[np.floating]) -> tuple[NDArray[np.int64], NDArray[np.
     return rows, repeats.astype(np.float32)
 
 
-def _chances(points: Points, cells: Cells, slopes: Points) -> Points:
-    return smooth(log_chances(points, slopes), cells, _transitions(slopes.shape[1]))
+def _chances(scores: Points, cells: Cells) -> Points:
+    return smooth(scores, cells, _transitions(scores.shape[1]))
 
 
 def _transitions(labels: int) -> Points:

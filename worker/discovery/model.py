@@ -33,8 +33,9 @@ FRESH_CLUSTERS = 0.1  # the share of clusters that a retraining draws anew, to m
 @dataclass(frozen=True)
 class Model:
     cells: Cells  # the whole sample
-    rows: NDArray[np.int64]  # those of its cells that have usable words; the next two describe these
+    rows: NDArray[np.int64]  # those of its cells that have usable words; the next three describe these
     stored_points: NDArray[np.float16]
+    stray: Points
     clusters: NDArray[np.int64]  # numbered from 0, and none is empty
     embedding: Embedding
     scorer: Scorer | None  # only under a plain vote
@@ -71,7 +72,7 @@ def train(
 ) -> Model:
     """Find the sample's clusters. No name is kept in the model: `teach` derives them all from statements.
 
-    With `previous`, the search starts from the earlier clusters, so that the names fall as they did.
+    With `previous`, named clusters stay and the search starts from the others, so that names hold.
     """
     rng = np.random.default_rng(seed)
     weights = {**sensing.weights_in(corpus), **recipe.streams}
@@ -79,8 +80,9 @@ def train(
     features = embedding.transform(corpus)
     rows = np.flatnonzero(features.heard)
     points, soundless = features.points[rows], ~sensing.has_sound(corpus)[rows]
+    heard = corpus.cells, rows, points.astype(np.float16), features.stray[rows]
     if not len(rows):
-        return Model(corpus.cells, rows, points.astype(np.float16), rows, embedding, None, soundless)
+        return Model(*heard, rows, embedding, None, soundless)
     progress(0.2)
 
     sample = corpus if features.heard.all() else take(corpus, rows)
@@ -93,12 +95,18 @@ def train(
     bags = [restrict(stream.counts, kept) for stream, kept in zip(streams, words, strict=True)]
 
     earlier = _earlier_clusters(sample, *previous) if previous else np.full(len(rows), -1)
+    held = np.full(len(rows), -1)
     if recipe.plain_vote:
         fits = (earlier >= 0) & (earlier < recipe.clusters)
         start = np.where(fits, earlier, rng.integers(recipe.clusters, size=len(rows)))
     else:
-        clusters = min(recipe.clusters, -(-len(rows) // CELLS_PER_CLUSTER))
-        start = k_means(blend(points), clusters, _kept_centres(blend(points), earlier, clusters), rng)
+        held = _held_clusters(sample.cells, *previous, recipe.clusters // 2) if previous else held
+        if (held >= 0).all():
+            return Model(*heard, np.unique(held, return_inverse=True)[1], embedding, None, soundless)
+        free = blend(points[held < 0])
+        clusters = min(recipe.clusters - len(np.unique(held[held >= 0])), -(-len(free) // CELLS_PER_CLUSTER))
+        start = k_means(free, clusters, _kept_centres(free, earlier[held < 0], clusters), rng)
+        bags = [bag[held < 0] for bag in bags]
         for bag in bags:  # the frames of one steady sound are no independent witnesses
             bag.data = np.rint(np.sqrt(bag.data)).astype(np.int32)
     progress(0.4)
@@ -114,18 +122,20 @@ def train(
         random_state=seed,
     ).fit(
         bags,
-        cells=sample.cells,
+        cells=sample.cells[held < 0],
         start=start,
         on_sweep=lambda _: progress(0.4 + 0.6 * next(sweeps) / most),
     )
-    found, labels = np.unique(dmm.labels_, return_inverse=True)
+    numbers = held + dmm.n_components
+    numbers[held < 0] = dmm.labels_
+    found, labels = np.unique(numbers, return_inverse=True)
     scorer = None
     if recipe.plain_vote:
         heirs = earlier >= 0
         sources = _name_sources(*previous, statements)[earlier[heirs]] if previous else earlier[heirs]
         inherited = majority_vote(labels[heirs], sources, len(found))
         scorer = Scorer(tuple(stream.name for stream in streams), words, dmm.mixture_.keep(found), inherited)
-    return Model(corpus.cells, rows, points.astype(np.float16), labels, embedding, scorer, soundless)
+    return Model(*heard, labels, embedding, scorer, soundless)
 
 
 def _earlier_clusters(sample: Corpus, model: Model, labeller: "Labeller") -> NDArray[np.int64]:
@@ -135,6 +145,19 @@ def _earlier_clusters(sample: Corpus, model: Model, labeller: "Labeller") -> NDA
         locate(model.heard_cells, sample.cells)
     ]
     return clusters
+
+
+def _held_clusters(cells: Cells, model: Model, labeller: "Labeller", most: int) -> NDArray[np.int64]:
+    """Each cell's earlier cluster where that has one of the latest names given, and else −1.
+
+    These clusters stay as they are. A search that could merge one with its neighbour would carry its name
+    to sounds that nobody heard, or lose it in a vote.
+    """
+    votes = labeller.votes
+    latest_first = dict.fromkeys(votes.clusters[votes.labels >= QUIET][::-1].tolist())
+    held = np.full(len(cells), -1)
+    held[locate(cells, model.heard_cells)] = labeller.clusters[locate(model.heard_cells, cells)]
+    return np.where(np.isin(held, list(latest_first)[:most]), held, -1)
 
 
 def _name_sources(model: Model, labeller: "Labeller", statements: Sequence[Statement]) -> Cells:

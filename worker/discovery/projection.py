@@ -1,6 +1,7 @@
 """One stream's bags as points: damped shares of its words, along the directions in which they vary most."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ class Projection:
     least_length: float
     axes: NDArray[np.float16]  # (words, axes), orthogonal and of one length
     centre: Points
+    mean: NDArray[np.float16]  # (words,) of the sample's damped bags
 
     @property
     def size(self) -> int:
@@ -39,6 +41,16 @@ class Projection:
         usable = lengths >= self.least_length
         return np.column_stack([points, unknown]) * usable[:, None], usable
 
+    def remainders(self, counts: csr_array) -> tuple[Points, NDArray[np.bool_]]:
+        """(bags, words): what the axes do not hold of each bag; and which bags are usable."""
+        lengths = counts.sum(axis=1).astype(np.float32)
+        bags = _damp(restrict(counts, self.words), lengths).toarray() - self.mean.astype(np.float32)
+        return bags - bags @ self._basis @ self._basis.T, lengths >= self.least_length
+
+    @cached_property
+    def _basis(self) -> Points:
+        return np.linalg.qr(self.axes.astype(np.float32))[0]
+
 
 def fit_projection(stream: Stream, spread: float, rng: np.random.Generator) -> Projection:
     """Its points' mean squared length is `spread`."""
@@ -50,7 +62,9 @@ def fit_projection(stream: Stream, spread: float, rng: np.random.Generator) -> P
         axes = np.linalg.qr(bags.T @ (bags @ axes))[0]
     variance = np.square(bags @ axes).sum(axis=1).mean()
     stored = (axes * np.sqrt(spread / max(variance, 1e-3))).astype(np.float16)
-    return Projection(stream.name, words, least, stored, mean @ stored.astype(np.float32))
+    return Projection(
+        stream.name, words, least, stored, mean @ stored.astype(np.float32), mean.astype(np.float16)
+    )
 
 
 def align_projection(stream: Stream, onto: Projection, guess: Points, rng: np.random.Generator) -> Projection:
@@ -63,9 +77,8 @@ def align_projection(stream: Stream, onto: Projection, guess: Points, rng: np.ra
     left, match, right = np.linalg.svd((bags - mean).T @ wanted, full_matrices=False)
     rotation = left * (match / (match + WEAK_MATCH * match[0] + 1e-9)) @ right
     stored = (rotation * np.linalg.norm(onto.axes.astype(np.float32), axis=0).max()).astype(np.float16)
-    return Projection(
-        stream.name, words, least, stored, mean @ stored.astype(np.float32) - wanted.mean(axis=0)
-    )
+    centre = mean @ stored.astype(np.float32) - wanted.mean(axis=0)
+    return Projection(stream.name, words, least, stored, centre, mean.astype(np.float16))
 
 
 def _sample(stream: Stream, rng: np.random.Generator) -> tuple[NDArray[np.int64], Words, float, Points]:

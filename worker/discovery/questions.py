@@ -26,6 +26,7 @@ CHECK = 0.025  # the worth of asking again about a vote that is certainly wrong
 ASK_AGAIN = 0.2  # the chance of being wrong below which a vote is left alone
 MOST_ANSWERS = 3  # about one cluster; after that, asking again would only annoy
 SAME_SOUND = 0.93  # the likeness above which two questions at once would be about one sound
+IDENTICAL = 0.99  # the likeness above which two clusters differ by noise alone, and one answer does for both
 # A question that is expected to settle less is not worth a person's time. The bar rises with the answers
 # given, or each night's retraining would lift a few more questions over it.
 LEAST_GAIN = {30: 0.0025, 45: 0.006}
@@ -78,6 +79,7 @@ def propose(
 
     likeness = np.eye(len(sizes)) if model.scorer else labeller.geometry.likeness()
     askable &= (likeness[votes.clusters[votes.labels == NOT_SURE]] < SAME_SOUND).all(axis=0)
+    askable &= (likeness[belief.voted != UNNAMED] < IDENTICAL).all(axis=0) | (belief.doubt > ASK_AGAIN)
     noise = np.full(len(sizes), np.inf)
     noise[skipped] = SKIP_NOISE
     noise[belief.voted != UNNAMED] = NOISE

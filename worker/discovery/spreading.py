@@ -14,8 +14,7 @@ NOISE = 0.025  # the variance of one vote, where knowing nothing is 1
 SHARPNESS = 3.0  # the power that turns the regression's values into chances
 # The variance above which a cluster is unlike any named one. While most answers still bring a new name,
 # the next sound will too, so names are kept close; once they repeat, they may carry further.
-UNKNOWN_AT_FIRST = 0.08
-UNKNOWN_AT_LAST = 0.3
+UNKNOWN = {0.3: 0.3, 0.9: 0.08}  # by the share of the named clusters that are alone with their name
 # The log-odds that a vote is wrong, fitted on simulated homes where one answer in ten was.
 WRONG_BASE = -1.0
 WRONG_PER_RIVAL = 2.3  # for each unit of support that the other votes give to another name
@@ -49,7 +48,7 @@ class Belief:
     def known(self) -> NDArray[np.bool_]:
         _, uses = np.unique(self.voted[self.voted != UNNAMED], return_counts=True)
         lone = np.sum(uses == 1) / max(uses.sum(), 1)
-        return self.variance < lone * UNKNOWN_AT_FIRST + (1 - lone) * UNKNOWN_AT_LAST
+        return self.variance < np.interp(lone, list(UNKNOWN), list(UNKNOWN.values()))
 
 
 def keep_names(votes: Votes, inherited: NDArray[np.int64]) -> Belief:

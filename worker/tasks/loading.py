@@ -18,6 +18,7 @@ from app.sensors.stretches import reported
 from app.sensors.watching import watch
 from app.store import Db
 from homehum.core.counts import WORDS, decode_counts
+from homehum.core.recipes import PLACED
 from homehum.core.sound import SEGMENT_MS, cell_of
 from homehum.core.tracks import MEMORY
 from worker.discovery.corpus import Cells, Corpus, Statement, Stream
@@ -119,7 +120,7 @@ def _streams(
             # A move is applied here and not when counting, because it is often learnt of afterwards.
             since = [
                 0,
-                *(move.at for move in moves if move.source_id == source and known.kind == "direction"),
+                *(move.at for move in moves if move.source_id == source and known.kind in PLACED),
             ]
             placements = np.where(sources == source, np.searchsorted(since, starts, "right") - 1, -1)
             for placement in np.unique(placements[placements >= 0]).tolist():

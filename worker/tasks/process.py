@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import sys
 import threading
 import time
 import warnings
@@ -19,6 +18,7 @@ from app.outages import riding_out
 from app.settings import Settings
 from app.store import Store
 from homehum.core.memory import keep_freed_memory
+from worker.acoustics.codecs import load_codec
 from worker.tasks import upkeep
 from worker.tasks.alerting import Courier, keep_watch
 from worker.tasks.runner import run_next
@@ -100,6 +100,6 @@ def _stop_with(supervisor: int) -> None:
 
 
 def _retire(worked: threading.Event) -> None:
-    while worked.wait(SPARE_IDLE_S) or "torch" not in sys.modules:
+    while worked.wait(SPARE_IDLE_S) or not load_codec.cache_info().currsize:
         worked.clear()
     os.kill(os.getpid(), signal.SIGTERM)  # Celery first finishes any job that it holds
