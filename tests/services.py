@@ -16,7 +16,7 @@ import psycopg
 from app.bucket import Bucket
 from app.outages import Outage
 from app.settings import Settings
-from tests.support import COMMAND, free_port, wait_until
+from tests.support import Running, free_port, wait_until
 
 TOOLS = Path(__file__).parents[1] / ".tools" / "bin"  # where .ci/run puts what Debian lacks
 
@@ -182,34 +182,11 @@ class S3(Service):
         }
 
 
-class Workers:
-    """`homehum worker`, in a process group of its own, as on another machine."""
+class Workers(Running):
+    """`homehum worker`, as on another machine."""
 
     def __init__(self, folder, environment):
-        self.folder, self.log, self._environment = (
-            folder,
-            folder.with_suffix(".log"),
-            os.environ | environment,
-        )
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *error):
-        self.kill()
-
-    def start(self):
-        with self.log.open("a") as log:
-            command = [COMMAND, "worker", "--data", self.folder]
-            self.process = subprocess.Popen(
-                command, stdout=log, stderr=log, env=self._environment, process_group=0
-            )
-
-    def kill(self):
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        super().__init__(folder, ["worker"], environment)
 
 
 def workers_of(server):

@@ -171,18 +171,13 @@ class Clock:
         self.ms += ms
 
 
-class Server:
-    """`homehum serve` or `homehum demo` on loopback, in a process group of its own."""
+class Running:
+    """A command of homehum's on a data folder, in a process group of its own."""
 
-    def __init__(self, folder, command="serve", **environment):
-        port = free_port()
-        self.folder, self.url, self.log = folder, f"http://127.0.0.1:{port}", folder.with_suffix(".log")
-        self._command = [COMMAND, *command.split(), "--data", str(folder), "--port", str(port)]
+    def __init__(self, folder, arguments, environment):
+        self.folder, self.log = folder, folder.with_suffix(".log")
+        self._command = [COMMAND, *arguments, "--data", str(folder)]
         self._environment = os.environ | environment
-        asking = [COMMAND, "token", "--data", folder]
-        token = subprocess.check_output(asking, text=True, env=self._environment).strip()
-        headers = {"Authorization": f"Bearer {token}"}
-        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=600, trust_env=False)
 
     def __enter__(self):
         self.start()
@@ -201,12 +196,28 @@ class Server:
                 cwd=self.log.parent,
                 process_group=0,
             )
-        wait_until(self._is_healthy)
 
     def kill(self):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+
+class Server(Running):
+    """`homehum serve` or `homehum demo` on loopback."""
+
+    def __init__(self, folder, command="serve", **environment):
+        port = free_port()
+        super().__init__(folder, [*command.split(), "--port", str(port)], environment)
+        self.url = f"http://127.0.0.1:{port}"
+        asking = [COMMAND, "token", "--data", folder]
+        token = subprocess.check_output(asking, text=True, env=self._environment).strip()
+        headers = {"Authorization": f"Bearer {token}"}
+        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=600, trust_env=False)
+
+    def start(self):
+        super().start()
+        wait_until(self._is_healthy)
 
     def setup_link(self):
         return re.findall(r"http\S+/setup/\w+", self.log.read_text())[-1]

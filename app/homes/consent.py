@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from app import clock
@@ -12,6 +13,12 @@ from app.homes.models import Consent, Home
 from app.intervals import Interval
 from app.language import _
 from app.store import Db
+
+_RECORDS = (
+    select(Consent.home_id, Consent.given_at, Consent.withdrawn_at)
+    .where(col(Consent.home_id).in_(bindparam("homes")))
+    .order_by(col(Consent.id))
+)
 
 
 def records_of(db: Db, home_id: int) -> Sequence[Consent]:
@@ -26,8 +33,7 @@ def current(db: Db, home_id: int) -> Consent | None:
 def lapses(db: Db, home_ids: Collection[int]) -> dict[int, list[Interval]]:
     """For each home, the time from each withdrawal to the consent that followed it."""
     lapsed: dict[int, list[Interval]] = {home_id: [] for home_id in home_ids}
-    records = select(Consent.home_id, Consent.given_at, Consent.withdrawn_at).order_by(col(Consent.id))
-    for home_id, given_at, withdrawn_at in db.exec(records.where(col(Consent.home_id).in_(home_ids))):
+    for home_id, given_at, withdrawn_at in db.exec(_RECORDS, params={"homes": list(home_ids)}):
         if so_far := lapsed[home_id]:
             so_far[-1] = so_far[-1][0], given_at
         if withdrawn_at is not None:

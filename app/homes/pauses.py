@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select, update
 
 from app import clock
@@ -14,12 +15,26 @@ from app.homes.models import Home, Pause, PauseSchedule
 from app.intervals import Interval, union
 from app.language import _
 from app.store import Db
+from app.tables import WIDE
 
 MORNING = time(7)  # local; where a pause "until morning" ends
 EVERY_DAY = range(7)
 MAX_SCHEDULES = 20  # of one home at a time
 HORIZON = 401 * clock.DAY  # schedules have no end, so they are unrolled just past the longest timeline
 LOOK_AHEAD = 8 * clock.DAY  # weekly pauses that leave no gap in this long never leave one
+
+# Every upload and nearly every page runs these, and building one costs more than running it.
+_HOMES, _START, _END = (bindparam(name, type_=WIDE) for name in ("homes", "start", "end"))
+_BY_HAND = select(Pause.home_id, Pause.start, Pause.end).where(
+    col(Pause.home_id).in_(_HOMES), col(Pause.start) < _END, col(Pause.end) > _START
+)
+_IN_FORCE = (
+    select(PauseSchedule, Home.timezone)
+    .join(Home)
+    .where(col(PauseSchedule.home_id).in_(_HOMES))
+    .where(col(PauseSchedule.since) < _END, col(PauseSchedule.until) > _START)
+    .execution_options(populate_existing=True)
+)
 
 
 def pauses_within(db: Db, home_id: int, start: int, end: int) -> list[tuple[int, int]]:
@@ -30,16 +45,10 @@ def pauses_within(db: Db, home_id: int, start: int, end: int) -> list[tuple[int,
 def pauses_by_home(db: Db, home_ids: Collection[int], start: int, end: int) -> dict[int, list[Interval]]:
     """As `pauses_within`, in three queries for any number of homes."""
     paused = consent.lapses(db, home_ids)
-    by_hand = col(Pause.home_id).in_(home_ids), Pause.start < end, Pause.end > start
-    for home_id, a, b in db.exec(select(Pause.home_id, Pause.start, Pause.end).where(*by_hand)):
+    given = {"homes": list(home_ids), "start": start, "end": end}
+    for home_id, a, b in db.exec(_BY_HAND, params=given):
         paused[home_id].append((a, b))
-    in_force = (
-        col(PauseSchedule.home_id).in_(home_ids),
-        PauseSchedule.since < end,
-        PauseSchedule.until > start,
-    )
-    schedules = select(PauseSchedule, Home.timezone).join(Home).where(*in_force)
-    for schedule, timezone in db.exec(schedules.execution_options(populate_existing=True)):
+    for schedule, timezone in db.exec(_IN_FORCE, params=given):
         paused[schedule.home_id] += _occurrences(schedule, ZoneInfo(timezone), start, end)
     return {
         home_id: sorted((a, b) for a, b in intervals if a < b and a < end and b > start)

@@ -165,7 +165,7 @@ def wake_if_needed(db: Db, queue: str) -> None:
 
 def wake_spare_if_needed(db: Db) -> None:
     """A machine's further sound workers sleep until sound piles up, because each codec costs memory."""
-    waiting = db.exec(_next("sound"), params={"now": clock.now()})
+    waiting = db.connection().execute(_next("sound"), {"now": clock.now()})
     if sum(job.size for job in waiting) >= PILE_SEGMENTS:
         db.store.send("homehum.work", "spare", "sound")
 

@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlmodel import col, update
 
 from app import clock
@@ -28,6 +28,19 @@ VERSION = 1  # of the rules in `facts`; raising it sets aside what is stored
 BATCH = 14  # days that are worked out together, and stored under one lock
 
 _FACTS = TypeAdapter(DayFacts)
+_DESCRIBED = Activity.id, Activity.kind, Activity.passive, Activity.merged_into, Activity.deleted
+_ACTIVITIES = (
+    select(col(Activity.home_id), *map(col, _DESCRIBED))
+    .where(col(Activity.home_id).in_(bindparam("homes")))
+    .order_by(col(Activity.id))
+)
+_CORRECTIONS = select(col(Answer.home_id), col(Answer.start), col(Answer.end), col(Answer.id)).where(
+    col(Answer.home_id).in_(bindparam("homes")), col(Answer.question_id).is_(None), ~col(Answer.undone)
+)
+# A scheduled pause is left out: it is known ahead, so its time never holds sound.
+_PAUSES = select(col(Pause.home_id), col(Pause.start), col(Pause.end)).where(
+    col(Pause.home_id).in_(bindparam("homes"))
+)
 
 
 def history(db: Db, home: Home, first: date, last: date) -> list[DayFacts]:
@@ -41,9 +54,9 @@ def recorded(db: Db, some: Sequence[Home], first: date, last: date) -> dict[int,
     """The facts of the days that have any sound, in order, by home. Many homes take no more queries."""
     fingerprint = _fingerprints(db, some)
     stored = select(col(Day.home_id), col(Day.day), col(Day.fingerprint), col(Day.facts)).where(
-        col(Day.home_id).in_([home.id for home in some]), col(Day.day).between(first, last)
+        col(Day.home_id).in_(bindparam("homes")), col(Day.day).between(first, last)
     )
-    rows = _by_home(db, stored.order_by(col(Day.day)))
+    rows = _by_home(db, stored.order_by(col(Day.day)), some)
     result = {}
     for home in some:
         stale = [day for day, mark, _facts in rows[home.id] if mark != fingerprint(home, day)]
@@ -90,23 +103,8 @@ def _work_out(db: Db, home: Home, days: list[date]) -> dict[date, DayFacts]:
 
 def _fingerprints(db: Db, some: Sequence[Home]) -> Callable[[Home, date], str]:
     """A day's facts depend on its home's activities, and on the corrections and pauses that touch it."""
-    ids = [home.id for home in some]
-    described = Activity.id, Activity.kind, Activity.passive, Activity.merged_into, Activity.deleted
-    activities = _by_home(
-        db,
-        select(col(Activity.home_id), *map(col, described))
-        .where(col(Activity.home_id).in_(ids))
-        .order_by(col(Activity.id)),
-    )
-    corrections = _by_home(
-        db,
-        select(col(Answer.home_id), col(Answer.start), col(Answer.end), col(Answer.id)).where(
-            col(Answer.home_id).in_(ids), col(Answer.question_id).is_(None), ~col(Answer.undone)
-        ),
-    )
-    # A scheduled pause is left out: it is known ahead, so its time never holds sound.
-    pauses = _by_home(
-        db, select(col(Pause.home_id), col(Pause.start), col(Pause.end)).where(col(Pause.home_id).in_(ids))
+    activities, corrections, pauses = (
+        _by_home(db, query, some) for query in (_ACTIVITIES, _CORRECTIONS, _PAUSES)
     )
     common = {home.id: _digest((VERSION, home.timezone, activities[home.id])) for home in some}
     touching = defaultdict(list)
@@ -121,10 +119,10 @@ def _fingerprints(db: Db, some: Sequence[Home]) -> Callable[[Home, date], str]:
     )
 
 
-def _by_home(db: Db, query: Any) -> dict[int, list[tuple[Any, ...]]]:
+def _by_home(db: Db, query: Any, some: Sequence[Home]) -> dict[int, list[tuple[Any, ...]]]:
     """The rest of each row, by its first column."""
     rows = defaultdict(list)
-    for row in db.connection().execute(query).all():
+    for row in db.connection().execute(query, {"homes": [home.id for home in some]}).all():
         rows[row[0]].append(row[1:])
     return rows
 

@@ -151,6 +151,7 @@ def _loading() -> Iterator[None]:
     finally:
         # Or each full collection walks all that was imported: it takes 0.1 s, and unshares a fork's memory.
         gc.freeze()
+        gc.set_threshold(5_000)  # a page over a year makes many small objects, and none is in a cycle
         gc.enable()
 
 

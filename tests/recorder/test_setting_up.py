@@ -13,10 +13,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from app.recorders import models
 from homehum.core import scramble, sound
 from homehum.core.arrays import PRESETS
 from homehum_recorder import check, cli, cutter, devices, service
-from homehum_recorder.causes import Trouble
+from homehum_recorder.causes import Cause, Trouble
 from homehum_recorder.devices import Device, Wanted
 from homehum_recorder.settings import Settings, server_address
 from tests.recorders.pairing import pairing_code
@@ -152,3 +153,7 @@ def test_a_build_takes_in_the_servers_scrambler(tmp_path):
         copies = {wheel.read("homehum_recorder/scramble.py"), sdist.extractfile(member).read()}
     assert copies == {Path(scramble.__file__).read_bytes()}
     assert (devices.RATE, cutter.SEGMENT) == (sound.RATE, sound.SEGMENT_MS)
+
+
+def test_the_server_knows_every_cause_that_a_recorder_gives_for_a_gap():
+    assert {cause.value for cause in Cause} <= {cause.value for cause in models.Cause}

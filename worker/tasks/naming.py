@@ -89,9 +89,18 @@ def _stored_model(store: Store, key: str) -> Model:
     return Model.from_bytes(store.blobs.get(key))
 
 
-@lru_cache(maxsize=32)
-def _stored_labeller(store: Store, home_id: int, _revision: int) -> Labeller:
-    return Labeller.from_bytes(store.blobs.get(labeller_key(home_id)))
+def _stored_labeller(store: Store, home_id: int, revision: int) -> Labeller:
+    held = _held_labeller(store, home_id)
+    if revision not in held:
+        held.clear()
+        held[revision] = Labeller.from_bytes(store.blobs.get(labeller_key(home_id)))
+    return held[revision]
+
+
+@lru_cache(maxsize=128)  # about a megabyte each; live homes take turns, so a cache of fewer never hits
+def _held_labeller(_store: Store, _home_id: int) -> dict[int, Labeller]:
+    """The last that was read, by its revision."""
+    return {}
 
 
 def _prepare_questions(
