@@ -1,5 +1,5 @@
 import numpy as np
-from scipy.signal import fftconvolve
+from scipy.signal import fftconvolve, iirpeak, lfilter
 
 from homehum.core.scramble import scramble
 from homehum.core.sound import RATE
@@ -31,3 +31,11 @@ def test_a_place_has_its_own_words_however_loud_its_sound_is():
 
 def test_a_steady_sound_leaves_far_fewer():
     assert len(words(1, seed=0, on=1)) < 0.6 * len(words(1, seed=0))
+
+
+def test_one_spoken_vowel_leaves_next_to_none():
+    rng = np.random.default_rng(0)
+    source = rng.standard_normal(len(TIME)) * (TIME < 0.4)
+    vowel = sum(lfilter(*iirpeak(hz, hz / 150, RATE), source) for hz in (700, 1200, 2600))
+    audio = 0.01 * (vowel / vowel.std() + 0.02 * rng.standard_normal(len(TIME)))
+    assert np.count_nonzero(echo_words(stft(audio[None].astype(np.float32))) != FLAT) <= 2

@@ -1,7 +1,7 @@
 """Echo words: the fine ripple that a room's reflections put on the spectrum of a sound from one spot.
 
 A television or a tap never moves, so its ripple is always the same, even on one microphone. The ripple is
-a whole segment's mean with the spectrum's broad shape taken out, and that shape is what carries speech.
+a whole segment's mean, and only its narrow peaks and dips: speech lies in broader shapes.
 """
 
 import numpy as np
@@ -14,8 +14,9 @@ BROAD = 15  # bins, 470 Hz; the mean over these is the broad shape
 EDGE = 4  # bins at either end, where a microphone's own filters rule
 FLOOR_SHARE = 0.125  # a frequency's floor is the level that this share of its frames stays under
 STANDS_OUT_DB = (4.0, 10.0)  # over the floor, from not counting to counting in full; so a hum leaves little
-FLAT_SHARE = 0.04  # of the frames are added as flat, so that a few frames' chance ripple is none
-RIPPLE_DB = 1.0
+FLAT_FRAMES = 100  # are added to the mean, so that a sound as brief as a word leaves next to no ripple
+FINE = 7  # bins, 220 Hz; a peak as wide as this may be a vowel's, and would hint at words
+RIPPLE_DB = 0.75
 FLAT = 0  # the word for a frequency without a peak or a dip
 
 _BINS = np.arange(EDGE, len(FREQUENCIES) - EDGE)
@@ -35,5 +36,6 @@ def echo_words(spectra: Spectra) -> NDArray[np.int64]:
     floor = np.sort(broad)[:, [int(FLOOR_SHARE * len(first))]]
     weights = ((broad - (floor + least)) / (full - least)).clip(0, 1)
     ripple = np.einsum("kf,kf->k", weights, levels[EDGE:-EDGE] - broad)
-    ripple /= weights.sum(axis=1) + FLAT_SHARE * len(first)
+    ripple /= weights.sum(axis=1) + FLAT_FRAMES
+    ripple -= np.convolve(np.pad(ripple, FINE // 2, "symmetric"), np.full(FINE, 1 / FINE), "valid")
     return np.where(np.abs(ripple) > RIPPLE_DB, 2 * _BINS + (ripple > 0), FLAT)

@@ -28,9 +28,7 @@ LIFT = 6.0  # how far a name that is seldom certain is favoured; brief activitie
 STRANGE = 2.3  # squared distance from the nearest cluster, in widths, at which a sound is unlike any
 STRANGE_IN_OWN = 1.6  # the same in the cluster's own width, for one that is far wider than the rest
 MISSING_SLACK = 0.5  # of the spread in the streams that a cell lacks; a guess at them lies off every centre
-STRAY = (
-    0.55  # the stray echo at which it is too; 97 in 100 known cells have less, and a new television 1 to 2
-)
+STRAY = 0.3  # the same for a stray echo; 9 in 10 known cells have less, and a new television about 1
 # The log-odds that a cell's sound is new, fitted on simulated homes with each activity left out in turn.
 NEW_BASE = 1.1
 NEW_PER_GAP = 2.7  # for each unit of log(its gap to the nearest cluster, in widths, + 0.1)
@@ -84,11 +82,11 @@ class Labeller:
         best = (chances * self.lift).argmax(axis=1)
 
         # Averaged over the neighbours, or sureness would flicker with the nearest cluster.
-        doubts = np.column_stack([belief.variance[clusters], belief.risk[clusters], new])
-        variance, risk, newness = neighbourhood_mean(doubts, cells, features.heard).T
+        doubts = np.column_stack([belief.variance[clusters], belief.risk[clusters], new, strangeness])
+        variance, risk, newness, strange = neighbourhood_mean(doubts, cells, features.heard).T
         odds = RIGHT_BASE + RIGHT_PER_RIVALS * np.log(1.01 - chances[np.arange(len(cells)), best])
         odds += RIGHT_PER_VARIANCE * np.log(variance + 0.02) + RIGHT_PER_RISK * risk + RIGHT_PER_NEW * newness
-        sure = named & features.heard & (odds > SURE_ODDS)
+        sure = named & features.heard & (odds > SURE_ODDS) & (strange < 1)
         reached = neighbourhood_mean(np.ones((len(cells), 1), np.float32), cells, features.heard)[:, 0] > 0
         return Labels(np.where(named & reached, belief.labels[best], UNNAMED), sure, commonness)
 
