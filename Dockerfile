@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.15-slim
 
 # PyTorch's CPU build. For workers with a GPU, give https://pypi.org/simple.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu

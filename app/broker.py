@@ -34,7 +34,7 @@ class FolderChannel(filesystem.Channel):
                     content = path.read_bytes()
                     path.unlink()
                     return json.loads(content)
-                except (FileNotFoundError, ValueError):  # another worker has it, or a power cut emptied it
+                except FileNotFoundError, ValueError:  # another worker has it, or a power cut emptied it
                     continue
         raise Empty
 

@@ -1,10 +1,6 @@
 """Refusals: errors whose message is written for the person who caused them."""
 
-from typing import TypeVar
-
 from app.language import _
-
-T = TypeVar("T")
 
 
 class Refusal(Exception):
@@ -50,7 +46,7 @@ class Busy(Unavailable):
     status = 429
 
 
-def found(row: T | None) -> T:
+def found[T](row: T | None) -> T:
     if row is None:
         raise NotFound(_("There is nothing at this address, or you have no access to it."))
     return row

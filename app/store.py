@@ -40,12 +40,12 @@ class Store:
         )
 
     @cached_property
-    def celery(self) -> "Celery":
+    def celery(self) -> Celery:
         from app.broker import connect
 
         return connect(self.settings.redis_url, self.folder / "broker")
 
-    def session(self) -> "Db":
+    def session(self) -> Db:
         return Db(self)
 
     def empty_log(self) -> None:

@@ -80,7 +80,7 @@ def test_no_request_gives_a_500(site, named, restore, cheap_passwords):
 
         try:
             attempt()
-        except (SkipTest, Unsatisfiable):  # nothing can break its schema
+        except SkipTest, Unsatisfiable:  # nothing can break its schema
             assert mode.is_negative
 
     with site.http:

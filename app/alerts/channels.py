@@ -76,7 +76,7 @@ def send(settings: Settings, channel: str, address: str, title: str, body: str, 
         return None if result else Problem.SLOW if result.timeout_count else Problem.UNREACHABLE
 
 
-def _plugin(settings: Settings, channel: str, address: str, is_urgent: bool = False) -> "NotifyBase | None":
+def _plugin(settings: Settings, channel: str, address: str, is_urgent: bool = False) -> NotifyBase | None:
     from apprise import Apprise, AppriseAsset  # here, because few requests need it
 
     asset = AppriseAsset(

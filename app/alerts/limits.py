@@ -22,7 +22,7 @@ class Limits(BaseModel):
     change_percent: int = Field(default=25, ge=10, le=90)  # a smaller change is not worth a message
     unheard_minutes: int = Field(default=30, ge=10, le=1440)  # a router or a recorder restarts in less
 
-    def numbers_for(self, rule: Rule) -> "Limits":
+    def numbers_for(self, rule: Rule) -> Limits:
         return self if rule in self.by_hand else FIXED
 
 

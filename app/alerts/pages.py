@@ -1,4 +1,4 @@
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from pydantic import BaseModel, ValidationError
@@ -20,8 +20,6 @@ from app.store import Db
 from app.web import MAX_ID, Database, Id, Text, Ticked, redirect, render
 
 router = APIRouter()
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 async def _filled(request: Request) -> dict[str, str]:
@@ -144,7 +142,7 @@ def _targets(db: Db, access: Access) -> dict[str, Any]:
     return {"targets": listed, "quiet": quiet, "problems": channels.PROBLEMS}
 
 
-def _read(model: type[Model], form: dict[str, Any]) -> Model:
+def _read[Model: BaseModel](model: type[Model], form: dict[str, Any]) -> Model:
     try:
         return model.model_validate({name: form[name] for name in model.model_fields if name in form})
     except ValidationError as error:

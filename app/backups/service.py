@@ -117,7 +117,7 @@ class Shelf:
                     if bundle.write_without(self._store, folder / "old.zip", erased, file):
                         file.seek(0)
                         self._place.put(key, file)
-                except (BadZipFile, zlib.error):
+                except BadZipFile, zlib.error:
                     log.error("%s is damaged, and is deleted because it may hold an erased home", key)
                     self._place.delete(key)
 

@@ -53,7 +53,7 @@ class Access:
         }
         return member.is_manager or allowed[permission]
 
-    def require(self, permission: Permission) -> "Access":
+    def require(self, permission: Permission) -> Access:
         if not self.may(permission):
             raise Forbidden(_(_DENIALS[permission]))
         return self

@@ -37,7 +37,7 @@ _WAV_PACKET = 2**14  # bytes; larger ones are read faster, but FFmpeg searches a
 
 
 class Decoder:
-    def __init__(self, file: "_File", container: InputContainer, array: Array, cut_off: bool) -> None:
+    def __init__(self, file: _File, container: InputContainer, array: Array, cut_off: bool) -> None:
         if not container.streams.audio or container.streams.audio[0].codec_context is None:
             raise Refusal(_("The file has no sound track that homehum can read."))
         self._file, self._container, self._stream = file, container, container.streams.audio[0]
@@ -185,7 +185,7 @@ class _File(NamedTuple):
     def open(self) -> InputContainer:
         try:
             return av.open(_Reader(self), "r", options=_NO_PICTURES, container_options=self.options)
-        except (av.FFmpegError, OSError, ValueError):
+        except av.FFmpegError, OSError, ValueError:
             raise Refusal(
                 _(
                     "The file is not audio, or is too damaged to read. "

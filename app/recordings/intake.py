@@ -117,7 +117,7 @@ class Intake:
         self._dead: list[dict[str, Any]] = []
         self._may_be_stored = False
 
-    def __enter__(self) -> "Intake":
+    def __enter__(self) -> Intake:
         return self
 
     def __exit__(self, *_error: object) -> None:

@@ -52,5 +52,5 @@ class Liveness:
         )
 
 
-def _decibels(power: float) -> float:
+def _decibels(power: float | np.floating) -> float:
     return float(np.clip(10 * np.log10(float(power) + 1e-30), CONSTANT_DB, 0))

@@ -11,7 +11,7 @@ _HEADER = struct.Struct("<If")
 
 
 def pack(audio: Audio) -> bytes:
-    step = np.float32(max(audio.max(), -audio.min(), 1e-9) / 32_767)
+    step = np.float32(max(float(audio.max()), -float(audio.min()), 1e-9) / 32_767)
     return _HEADER.pack(len(audio), step) + np.rint(audio / step).astype("<i2").tobytes()
 
 

@@ -57,7 +57,7 @@ def all_readings(days: Sequence[DayFacts], measures: Iterable[str]) -> dict[str,
     for measure in measures:
         amounts, filled, confidence = _fill(days, measure, heard, lengths)
         columns = amounts.sum(axis=1).tolist(), filled.sum(axis=1).tolist(), confidence.tolist()
-        result[measure] = list(map(Reading, dates, *columns))
+        result[measure] = list(map(Reading, dates, *columns, strict=False))
     return result
 
 

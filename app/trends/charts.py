@@ -20,7 +20,7 @@ class Chart:
     steps: int
 
     @classmethod
-    def of(cls, series: Series) -> "Chart":
+    def of(cls, series: Series) -> Chart:
         values = [point.value for point in series.points if point]
         values += [series.usual.low, series.usual.high] if series.usual else []
         least, most = min(values, default=0) if series.is_time else 0, max(values, default=0)

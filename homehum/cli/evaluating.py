@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import click
 
-EXTRA = ("gensim", "matplotlib", "tqdm")
+EXTRA = ("matplotlib", "tqdm")
 USUAL_JOBS = 4  # at most; each one that runs a codec holds a copy of it
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -17,7 +17,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError(f"“{name}” is not a time zone such as Europe/Brussels.") from None
 
 

@@ -153,5 +153,5 @@ def _ask(*command: str) -> str:
     """What one of systemd's tools prints; nothing on a machine without it."""
     try:
         return subprocess.run(command, capture_output=True, text=True, timeout=WAIT_S).stdout.strip()
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""

@@ -96,11 +96,11 @@ def _is_wanted(path: Path) -> bool:
         return tells_of_sensors(open_file(path.name, path.read_bytes()))
     except BadTable:
         return False
-    except (OSError, TooLarge):
+    except OSError, TooLarge:
         return True  # so that it is reported in its turn
 
 
-def _take_history(db: "Db", home: "Home", path: Path, place: str) -> int:
+def _take_history(db: Db, home: Home, path: Path, place: str) -> int:
     """Gives the number of new events."""
     from app.sensors import intake
 
@@ -113,7 +113,7 @@ def _take_history(db: "Db", home: "Home", path: Path, place: str) -> int:
     return receipt.accepted
 
 
-def _take(db: "Db", home: "Home", source: "Source", path: Path) -> "Receipt":
+def _take(db: Db, home: Home, source: Source, path: Path) -> Receipt:
     from app.errors import Unavailable
     from app.recordings.intake import check_room, take_file
 

@@ -34,7 +34,7 @@ data_option = click.option(
 )
 
 
-def open_store(data: Path) -> "Store":
+def open_store(data: Path) -> Store:
     """The data folder, made as needed, and its database, backed up and migrated as needed."""
     from app.backups.service import upgrade
     from app.settings import Settings

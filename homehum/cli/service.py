@@ -106,7 +106,7 @@ def _as_root(*command: str, given: str = "") -> None:
     words = ["sudo", *command] if os.geteuid() else command
     try:
         subprocess.run(words, input=given, text=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         raise click.ClickException(
             f"“{' '.join(words)}” failed. The service needs systemd, and a user who may use sudo."
         ) from None

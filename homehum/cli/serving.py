@@ -85,7 +85,7 @@ def token(data: Path) -> None:
         click.echo(issue_token(db, first_admin(db), TokenKind.API, "homehum token"))
 
 
-def address_of(settings: "Settings", host: str, port: int, root_path: str) -> str:
+def address_of(settings: Settings, host: str, port: int, root_path: str) -> str:
     """Where people reach the server. Its path is the one to serve under."""
     from app.settings import SUB_PATH
 
@@ -98,7 +98,7 @@ def address_of(settings: "Settings", host: str, port: int, root_path: str) -> st
     return settings.public_url or f"http://{reachable}:{port}{root_path}"
 
 
-def greeting(store: "Store", url: str) -> str:
+def greeting(store: Store, url: str) -> str:
     from app.accounts.models import TokenKind
     from app.accounts.service import first_admin, issue_token
 
@@ -166,7 +166,7 @@ def _listener(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _add_sample(store: "Store") -> None:
+def _add_sample(store: Store) -> None:
     from tzlocal import get_localzone_name
 
     from app.accounts.service import first_admin

@@ -22,7 +22,7 @@ class Bag(NamedTuple):
     counts: NDArray[np.uint16]
 
     @classmethod
-    def of(cls, words: NDArray[np.integer]) -> "Bag":
+    def of(cls, words: NDArray[np.integer]) -> Bag:
         """Count a sequence of words, and so forget its order."""
         distinct, counts = np.unique(words, return_counts=True)
         return cls(distinct.astype(np.uint32), counts.astype(np.uint16))

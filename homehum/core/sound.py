@@ -1,7 +1,5 @@
 """The one form that sound has inside homehum."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,9 +8,8 @@ SEGMENT_MS = 10_000  # the paper's unit of sound, and the length of a cell of UT
 SEGMENT_SAMPLES = RATE * SEGMENT_MS // 1000
 
 Audio = NDArray[np.float32]  # (channels, samples) at RATE; full scale is ±1
-Time = TypeVar("Time", int, NDArray[np.int64])
 
 
-def cell_of(start_ms: Time, end_ms: Time) -> Time:
+def cell_of[Time: (int, NDArray[np.int64])](start_ms: Time, end_ms: Time) -> Time:
     """The number of the 10 s cell of UTC that holds the middle of this interval."""
     return (start_ms + end_ms) // 2 // SEGMENT_MS

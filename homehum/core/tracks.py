@@ -23,7 +23,7 @@ class Events(NamedTuple):
     times: Times
     values: NDArray[np.float32]
 
-    def where(self, wanted: NDArray[np.bool_] | NDArray[np.int64] | slice) -> "Events":
+    def where(self, wanted: NDArray[np.bool_] | NDArray[np.int64] | slice) -> Events:
         return Events(self.times[wanted], self.values[wanted])
 
 

@@ -111,7 +111,8 @@ def test_a_hub_that_refuses_gives_an_error_that_says_what_to_do(refusing_hub, mo
     error = load_in_a_new_process("encodec").stderr.splitlines()[-1]
     assert "CodecUnavailable" in error
     assert "name a folder" in error
-    assert any(path.startswith("/facebook/encodec_24khz/") for path in refusing_hub)
+    assert refusing_hub
+    assert all("/facebook/encodec_24khz/" in path for path in refusing_hub)
 
 
 def test_without_torch_the_error_names_the_extra_to_install(monkeypatch):

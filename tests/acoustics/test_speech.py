@@ -31,11 +31,12 @@ def speech_share(bag):
     return bag.counts[bag.words >= SPEECH].sum() / bag.counts.sum()
 
 
-def test_in_every_stream_of_the_default_recipe_the_same_share_of_talk_is_hidden():
+def test_in_every_stream_of_frames_the_same_share_of_talk_is_hidden():
     audio, kinds = synthetic("telephone")[:, : 4 * RATE], RECIPES["standard"].stored_kinds
     stored = Extractor(kinds, PRESETS["mono"]).words(audio)
     kept = Extractor(kinds, PRESETS["mono"], keep_speech=True).words(audio)
     assert marks(audio).mean() > 0.25
+    del stored["echo"]  # a whole segment's mean
     for kind, bag in stored.items():
         assert speech_share(bag) == pytest.approx(marks(audio).mean(), abs=0.02)
         assert np.sum(bag.words >= SPEECH) <= (1 if kind.startswith("mimi") else 12)

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from copy import deepcopy
+from importlib.util import find_spec
 
 import pytest
 from click.testing import CliRunner
@@ -32,7 +33,7 @@ def results(out):
 
 
 def test_every_method_is_scored_in_both_settings_and_tells_plain_sounds_apart(results):
-    named = {"dmm", "dmm_one_stream", "kmeans", "spectral", "spectral_frames", "lda", "mlp", "mlp_one_beam"}
+    named = {"dmm", "dmm_one_stream", "kmeans", "spectral", "spectral_frames", "mlp", "mlp_one_beam"}
     assert results["methods"].keys() >= named
     for method in results["methods"].values():
         assert 0.5 < method["L"]["accuracy"] <= 1
@@ -41,7 +42,13 @@ def test_every_method_is_scored_in_both_settings_and_tells_plain_sounds_apart(re
         assert "absence" not in method["L"]["confusion"]
     assert results["methods"]["dmm"]["L"]["f1"] > 0.9
     assert results["seed"] == 0
-    assert results["versions"].keys() >= {"homehum", "scikit-learn", "gensim", "streams"}
+    assert results["versions"].keys() >= {"homehum", "scikit-learn", "streams"}
+
+
+def test_lda_is_run_with_gensim_and_said_to_be_left_out_without_it(results):
+    has_gensim = find_spec("gensim") is not None
+    assert ("lda" in results["methods"]) == ("gensim" in results["versions"]) == has_gensim
+    assert any("needs gensim" in note for note in results["notes"]) != has_gensim
 
 
 def test_the_sweeps_change_what_they_sweep(results):
@@ -120,8 +127,8 @@ def test_bad_input_stops_the_run_before_any_sound_is_analysed(
 
 
 def test_a_missing_extra_is_named(dcase, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "gensim", None)
-    assert "needs gensim. Install homehum with its “evaluate” extra" in evaluate(dcase, tmp_path).output
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "needs matplotlib. Install homehum with its “evaluate” extra" in evaluate(dcase, tmp_path).output
 
 
 def test_the_help_loads_no_library_of_numbers():

@@ -1,12 +1,14 @@
 """Neural audio codecs as makers of words. Importing this file does not import torch."""
 
 import json
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.signal import resample_poly  # takes half a second to import, which `light` is spared
 
 from homehum.core.sound import RATE
 
@@ -70,8 +72,6 @@ class Codec:
 
 def codec_input(model: Model, beam: NDArray[np.float32]) -> NDArray[np.float32]:
     """The beam at the codec's rate and level, cut to whole frames."""
-    from scipy.signal import resample_poly  # takes half a second to import, which `light` is spared
-
     wave = resample_poly(beam * np.float32(model.gain), CODEC_RATE, RATE)
     return wave[: len(wave) - len(wave) % model.frame]
 
@@ -85,6 +85,7 @@ def load_codec(name: str, folder: Path | None) -> Codec:
 def load_network(name: str, folder: Path | None = None) -> Any:
     """The stock float32 model: from the folder if one is named, or else the download cache, or the hub."""
     model = MODELS[name]
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the hub is asked for the model and nothing else
     try:
         import torch
         import transformers

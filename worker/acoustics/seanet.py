@@ -38,7 +38,7 @@ class Convolution:
         else:
             self._weight = weight[:, :, None].contiguous(memory_format=torch.channels_last)
 
-    def __call__(self, rows: Tensor, history: dict["Convolution", Tensor], activate: bool = True) -> Tensor:
+    def __call__(self, rows: Tensor, history: dict[Convolution, Tensor], activate: bool = True) -> Tensor:
         """`history` carries the end of each chunk's input over to the next chunk."""
         padded = rows.new_empty(self._overlap + len(rows), rows.shape[1])
         fresh = padded[self._overlap :]

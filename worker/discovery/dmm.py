@@ -44,7 +44,7 @@ class Mixture:
         uses = csr_array((np.ones(counts.nnz), term_of, counts.indptr), shape=(counts.shape[0], len(terms)))
         return uses @ worth + self.log_sizes
 
-    def keep(self, clusters: NDArray[np.int64]) -> "Mixture":
+    def keep(self, clusters: NDArray[np.int64]) -> Mixture:
         """The mixture of these clusters alone, numbered by their position."""
         return replace(self, word_counts=self.word_counts[:, clusters], log_sizes=self.log_sizes[clusters])
 
@@ -87,7 +87,7 @@ class DMM:
         cells: Cells | None = None,
         start: NDArray[np.int64] | None = None,
         on_sweep: Callable[[NDArray[np.int64]], None] | None = None,
-    ) -> "DMM":
+    ) -> DMM:
         """`cells` says which segments are neighbours in time; without it none are.
 
         `start` is a warm start: each segment's cluster, or −1 for one that the first sweep is to place.

@@ -65,7 +65,7 @@ class Geometry:
     strays: Points  # (clusters,) the strongest stray echo among its cells
 
     @classmethod
-    def of(cls, points: Points, stray: Points, clusters: NDArray[np.int64]) -> "Geometry":
+    def of(cls, points: Points, stray: Points, clusters: NDArray[np.int64]) -> Geometry:
         sizes = np.bincount(clusters)
         centres, blended = cluster_means(points, clusters, len(sizes)), blend(points)
         lengths = cluster_means(np.einsum("ij,ij->i", blended, blended), clusters, len(sizes))
@@ -82,8 +82,8 @@ class Geometry:
 
     def gaps(self, own: Points, lasting: Points) -> Points:
         """The squared distance to the nearest cluster: of a cell alone or of its mean over time, if less."""
-        pairs = zip((own, lasting), np.hsplit(self.centres, 2), strict=True)
-        return np.min([squared_distances(*pair).min(axis=1) for pair in pairs], axis=0)
+        alone, around = np.hsplit(self.centres, 2)
+        return np.minimum(squared_distances(own, alone), squared_distances(lasting, around)).min(axis=1)
 
     def likeness(self) -> NDArray[np.float64]:
         """(clusters, clusters): a Matérn kernel, 1 for the same sound and near 0 for unrelated ones."""
@@ -92,6 +92,6 @@ class Geometry:
         squares = squared_distances(places, places).astype(np.float64)
         np.fill_diagonal(squares, 0)
         shares = self.sizes / self.sizes.sum()
-        typical = max(shares @ squares @ shares, LEAST_SCALE * self.width)
+        typical = max(float(shares @ squares @ shares), LEAST_SCALE * self.width)
         scaled = np.sqrt(3 * squares / typical) / LENGTH_SCALE
         return (1 + scaled) * np.exp(-scaled)

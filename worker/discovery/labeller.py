@@ -110,7 +110,7 @@ class Labeller:
         return pack(self)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Labeller":
+    def from_bytes(cls, data: bytes) -> Labeller:
         return unpack(data, cls, Embedding, Projection, Scorer, Mixture, Geometry, Votes, Belief)
 
 

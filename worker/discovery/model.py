@@ -57,7 +57,7 @@ class Model:
         return pack(self)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Model":
+    def from_bytes(cls, data: bytes) -> Model:
         return unpack(data, cls, Embedding, Projection, Scorer, Mixture)
 
 
@@ -66,7 +66,7 @@ def train(
     statements: Sequence[Statement],
     recipe: Recipe,
     *,
-    previous: "tuple[Model, Labeller] | None" = None,
+    previous: tuple[Model, Labeller] | None = None,
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Model:
@@ -138,7 +138,7 @@ def train(
     return Model(*heard, labels, embedding, scorer, soundless)
 
 
-def _earlier_clusters(sample: Corpus, model: Model, labeller: "Labeller") -> NDArray[np.int64]:
+def _earlier_clusters(sample: Corpus, model: Model, labeller: Labeller) -> NDArray[np.int64]:
     """Each cell's cluster under the earlier model; −1 for a sound that it did not know."""
     clusters = labeller.clusters_of(sample)
     clusters[locate(sample.cells, model.heard_cells)] = model.clusters[
@@ -147,7 +147,7 @@ def _earlier_clusters(sample: Corpus, model: Model, labeller: "Labeller") -> NDA
     return clusters
 
 
-def _held_clusters(cells: Cells, model: Model, labeller: "Labeller", most: int) -> NDArray[np.int64]:
+def _held_clusters(cells: Cells, model: Model, labeller: Labeller, most: int) -> NDArray[np.int64]:
     """Each cell's earlier cluster where that has one of the latest names given, and else −1.
 
     These clusters stay as they are. A search that could merge one with its neighbour would carry its name
@@ -160,7 +160,7 @@ def _held_clusters(cells: Cells, model: Model, labeller: "Labeller", most: int) 
     return np.where(np.isin(held, list(latest_first)[:most]), held, -1)
 
 
-def _name_sources(model: Model, labeller: "Labeller", statements: Sequence[Statement]) -> Cells:
+def _name_sources(model: Model, labeller: Labeller, statements: Sequence[Statement]) -> Cells:
     """For each of the labeller's clusters, a cell of a statement that gave it its name, or NO_CELL."""
     voted = labeller.belief.voted
     sources = model.scorer.sources.copy() if model.scorer else np.full(len(voted), NO_CELL)

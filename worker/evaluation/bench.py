@@ -4,7 +4,7 @@ import platform
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import metadata
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
@@ -15,8 +15,6 @@ from worker.evaluation.progress import progress_bar
 
 LIBRARIES = ("homehum", "numpy", "scipy", "numba", "scikit-learn", "gensim", "av", "torch", "transformers")
 SOURCES = ("homehum/core", "worker/acoustics", "worker/discovery", "worker/evaluation")  # decide the figures
-
-Trial = TypeVar("Trial")
 
 
 def versions() -> dict[str, str]:
@@ -36,7 +34,7 @@ class Bench:
         self._cache, self._jobs = cache, jobs
         self._layer = f"trials/{digest(subject, versions())}"
 
-    def run(
+    def run[Trial](
         self, title: str, work: Callable[..., Any], trials: Sequence[Trial], inputs: Callable[[Trial], Any]
     ) -> list[Any]:
         """`work(trial, *inputs(trial))` for each trial, as it comes back from JSON."""

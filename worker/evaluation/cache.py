@@ -26,7 +26,7 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # codes in their order can be played back
-        self._db = sqlite3.connect(folder / "cache.sqlite", LOCK_WAIT_S)
+        self._db = sqlite3.connect(folder / "cache.sqlite", timeout=LOCK_WAIT_S)
         self._db.executescript(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "CREATE TABLE IF NOT EXISTS arrays (layer TEXT, key TEXT, npy BLOB, PRIMARY KEY (layer, key))"

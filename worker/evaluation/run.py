@@ -3,6 +3,7 @@
 import json
 from contextlib import closing
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,9 @@ def evaluate(plan: Plan, cache_folder: Path) -> dict[str, Any]:
             results["notes"].append(
                 f"The methods on frames were left out: they need --memory {needed_gb:.2g}."
             )
+        if not find_spec("gensim"):
+            names.remove("lda")
+            results["notes"].append("LDA was left out: it needs gensim, which `make gensim` builds.")
         heard = [
             (segment.key, segment.cell, segment.activity) for segment in dataset.present + dataset.absent
         ]

@@ -24,7 +24,7 @@ class Courier:
         self._pools = {channel: ThreadPoolExecutor(SENDERS, f"send-{channel}") for channel in Channel}
         self.under_way: dict[int, Future[None]] = {}  # by target
 
-    def __enter__(self) -> "Courier":
+    def __enter__(self) -> Courier:
         return self
 
     def __exit__(self, *_error: object) -> None:

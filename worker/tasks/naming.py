@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import numpy as np
 from sqlmodel import col, delete, select
@@ -33,7 +33,6 @@ PREPARED = 3  # questions; enough for two people who answer at once, faster than
 CONTEXT = 30  # cells on either side of something said, which help to learn from it
 QUARTER = 15 * clock.MINUTE  # every time zone's hours begin on one
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -66,7 +65,7 @@ def load_model(store: Store, key: str) -> Model | None:
     return _unless_damaged(_stored_model, store, key)
 
 
-def _unless_damaged(load: Callable[..., T], *arguments: object) -> T | None:
+def _unless_damaged[T](load: Callable[..., T], *arguments: object) -> T | None:
     try:
         return load(*arguments)
     except Exception as error:  # whatever is wrong with the file, it can be made again from the rows
