@@ -1,13 +1,10 @@
 """Files that rows refer to: scrambled audio, clips and models. A key is `kind/home/name`."""
 
 import shutil
-from typing import TYPE_CHECKING
 
 from app.folder import Folder
 from app.settings import Settings
-
-if TYPE_CHECKING:
-    from app.bucket import Bucket
+lazy from app.bucket import Bucket
 
 KINDS = ("audio", "clips", "models", "labellers")
 
@@ -17,9 +14,7 @@ class Blobs:
         self._disk = settings.data.resolve()
         self.place: Folder | Bucket = Folder(self._disk)
         if settings.s3_bucket:
-            from app import bucket
-
-            self.place = bucket.Bucket(settings)
+            self.place = Bucket(settings)
 
     def put(self, key: str, content: bytes) -> None:
         """Store a file whole or not at all. Once this returns, it survives a power cut."""

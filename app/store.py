@@ -7,19 +7,18 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import Insert, text
 from sqlmodel import Session
+lazy from celery import Celery
 
 import app.schema  # noqa: F401  (a foreign key needs its table to be known)
 from app import databases
 from app.blobs import Blobs
 from app.outages import one_line
 from app.settings import Settings
-
-if TYPE_CHECKING:
-    from celery import Celery
+lazy from app.broker import connect
 
 LOG_WAIT_S = 2  # for readers to finish; writers are held up meanwhile
 
@@ -41,7 +40,6 @@ class Store:
 
     @cached_property
     def celery(self) -> Celery:
-        from app.broker import connect
 
         return connect(self.settings.redis_url, self.folder / "broker")
 

@@ -3,8 +3,9 @@
 import logging
 import re
 from enum import StrEnum
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+lazy from apprise import Apprise, AppriseAsset, NotifyBase
 
 from app import clock
 from app.alerts.models import Channel
@@ -12,9 +13,6 @@ from app.alerts.outbox import ATTEMPT
 from app.errors import Refusal
 from app.language import N_, _
 from app.settings import Settings
-
-if TYPE_CHECKING:
-    from apprise import NotifyBase
 
 MAX_URL = 2000  # characters
 MIN_TOPIC = 12  # characters; whoever guesses a topic on an open ntfy server can read it
@@ -67,7 +65,6 @@ def service_of(settings: Settings, channel: Channel, address: str) -> str:
 
 def send(settings: Settings, channel: str, address: str, title: str, body: str, tone: str) -> Problem | None:
     """`tone` is one of Apprise's types: failure (which here means urgent), warning, success or info."""
-    from apprise import Apprise
 
     plugin = _plugin(settings, channel, address, is_urgent=tone == "failure")
     if plugin is None:
@@ -77,7 +74,6 @@ def send(settings: Settings, channel: str, address: str, title: str, body: str, 
 
 
 def _plugin(settings: Settings, channel: str, address: str, is_urgent: bool = False) -> NotifyBase | None:
-    from apprise import Apprise, AppriseAsset  # here, because few requests need it
 
     asset = AppriseAsset(
         app_id="homehum", app_desc="homehum", app_url="", image_url_mask="", image_url_logo="", language="en"

@@ -5,7 +5,6 @@ import re
 import zlib
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 from sqlmodel import col, delete, select
@@ -20,9 +19,7 @@ from app.homes.models import Home
 from app.jobs import chores
 from app.migrate import migrate
 from app.store import Db, Store
-
-if TYPE_CHECKING:
-    from app.bucket import Bucket
+lazy from app.bucket import Bucket
 
 CHORE = "backups"
 LOOK_EVERY = clock.MINUTE  # so this is how soon an erased home begins to leave the backups

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from homehum.cli.options import data_option, explained, open_store, require_data_folder
+lazy from app.backups import restoring
+lazy from app.backups.service import back_up
 
 
 @click.command()
@@ -13,7 +15,6 @@ from homehum.cli.options import data_option, explained, open_store, require_data
 @click.option("--force", is_flag=True, help="Replace FILE, once the new backup is whole.")
 def backup(file: Path, data: Path, force: bool) -> None:
     """Write everything but uncounted audio into one ZIP file. homehum may be running."""
-    from app.backups.service import back_up
 
     if file.exists() and not force:
         raise click.ClickException(f"{file} exists. Give another name, or --force.")
@@ -30,7 +31,6 @@ def backup(file: Path, data: Path, force: bool) -> None:
 @data_option
 def restore(file: Path, data: Path) -> None:
     """Fill an empty data folder, or an empty PostgreSQL database, from a backup."""
-    from app.backups import restoring
 
     with explained():
         restored = restoring.restore(open_store(data), file)

@@ -5,6 +5,10 @@ from pathlib import Path
 import click
 
 from homehum.cli.options import data_option, explained, open_store, require_data_folder
+lazy from app.admin.checks import Level
+lazy from app.settings import Settings
+lazy from app.store import Store
+lazy from homehum.cli.examination import examination
 
 LABELS = (("ok", "green"), ("warning", "yellow"), ("FAILING", "red"))  # by level
 
@@ -13,10 +17,6 @@ LABELS = (("ok", "green"), ("warning", "yellow"), ("FAILING", "red"))  # by leve
 @data_option
 def doctor(data: Path) -> None:
     """Check this server, and say what to do. The exit status is 1 if something is failing."""
-    from app.admin.checks import Level
-    from app.settings import Settings
-    from app.store import Store
-    from homehum.cli.examination import examination
 
     worst = Level.FINE
     with explained():

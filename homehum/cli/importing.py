@@ -3,16 +3,20 @@
 import re
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from homehum.cli.options import data_option, open_store
-
-if TYPE_CHECKING:
-    from app.homes.models import Home, Source
-    from app.recordings.intake import Receipt
-    from app.store import Db
+lazy from app.errors import Refusal, TooLarge, Unavailable
+lazy from app.homes.models import Home, Source
+lazy from app.homes.service import find_source
+lazy from app.language import format_duration
+lazy from app.recordings.intake import Receipt, check_room, take_file
+lazy from app.sensors import intake
+lazy from app.sensors.history_files import tells_of_sensors
+lazy from app.sensors.intake import check_size, open_file
+lazy from app.sheets.tables import BadTable
+lazy from app.store import Db
 
 SUFFIXES = re.compile(
     r"\.(3ga|3gpp?|aac|aiff?|amr|bwf|caf|flac|m4a|mka|mp[34]|og[ag]|opus|w64|wave?|web[am])", re.I
@@ -33,10 +37,6 @@ TABLES = (".csv", ".tsv", ".txt")
 @data_option
 def import_(folder: Path, home_id: int, source: str | None, data: Path) -> None:
     """Take in every recording and sensor history in FOLDER and below it. The files are left as they are."""
-    from app.errors import Refusal
-    from app.homes.models import Home
-    from app.homes.service import find_source
-    from app.language import format_duration
 
     found = [
         path
@@ -84,10 +84,6 @@ def _is_hidden(path: Path) -> bool:
 
 def _is_wanted(path: Path) -> bool:
     """A card of recordings may hold notes and labels too, which are not for us to refuse."""
-    from app.errors import TooLarge
-    from app.sensors.history_files import tells_of_sensors
-    from app.sensors.intake import check_size, open_file
-    from app.sheets.tables import BadTable
 
     if path.suffix.lower() not in TABLES:
         return bool(SUFFIXES.fullmatch(path.suffix))
@@ -102,7 +98,6 @@ def _is_wanted(path: Path) -> bool:
 
 def _take_history(db: Db, home: Home, path: Path, place: str) -> int:
     """Gives the number of new events."""
-    from app.sensors import intake
 
     intake.check_room(db, home)
     intake.check_size(path.stat().st_size)
@@ -114,8 +109,6 @@ def _take_history(db: Db, home: Home, path: Path, place: str) -> int:
 
 
 def _take(db: Db, home: Home, source: Source, path: Path) -> Receipt:
-    from app.errors import Unavailable
-    from app.recordings.intake import check_room, take_file
 
     while True:
         try:

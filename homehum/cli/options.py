@@ -5,12 +5,17 @@ import pwd
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy from pydantic import ValidationError
+lazy from sqlalchemy.exc import DatabaseError
 
-if TYPE_CHECKING:
-    from app.store import Store
+lazy from app.backups.service import upgrade
+lazy from app.databases import FILE
+lazy from app.errors import Refusal
+lazy from app.outages import Outage, one_line
+lazy from app.settings import SETTINGS_FILE, Settings
+lazy from app.store import Store
 
 
 def _not_as_root(_context: click.Context, _option: click.Parameter, data: Path) -> Path:
@@ -36,9 +41,6 @@ data_option = click.option(
 
 def open_store(data: Path) -> Store:
     """The data folder, made as needed, and its database, backed up and migrated as needed."""
-    from app.backups.service import upgrade
-    from app.settings import Settings
-    from app.store import Store
 
     os.umask(0o077)  # no other user of this computer may read a clip or the database
     with explained():
@@ -51,8 +53,6 @@ def open_store(data: Path) -> Store:
 
 def require_data_folder(data: Path) -> None:
     """A mistyped folder must not give a fine backup, or a clean bill of health, of nothing."""
-    from app.databases import FILE
-    from app.settings import Settings
 
     if not (Settings(data=data).database_url or (data / FILE).is_file()):
         raise click.ClickException(f"{data} is no data folder of homehum's. Name it with --data.")
@@ -61,12 +61,6 @@ def require_data_folder(data: Path) -> None:
 @contextmanager
 def explained() -> Iterator[None]:
     """End the command with one line where the cause is a setting, a file or a service."""
-    from pydantic import ValidationError
-    from sqlalchemy.exc import DatabaseError
-
-    from app.errors import Refusal
-    from app.outages import Outage, one_line
-    from app.settings import SETTINGS_FILE
 
     try:
         yield

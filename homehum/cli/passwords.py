@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from homehum.cli.options import data_option, open_store
+lazy from app.accounts.resets import issue_by_login
+lazy from app.errors import Refusal
 
 
 @click.command()
@@ -13,8 +15,6 @@ from homehum.cli.options import data_option, open_store
 @data_option
 def reset_password(login: str, lost_phone: bool, data: Path) -> None:
     """Print a link with which the person who signs in as LOGIN chooses a new password."""
-    from app.accounts.resets import issue_by_login
-    from app.errors import Refusal
 
     store = open_store(data)
     with store.session() as db:

@@ -5,7 +5,9 @@ import pwd
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from pathlib import Path
+lazy from http.client import HTTPConnection, HTTPException
 
 import click
 
@@ -113,8 +115,6 @@ def _as_root(*command: str, given: str = "") -> None:
 
 
 def _await_health(host: str, port: int) -> None:
-    from contextlib import closing, suppress
-    from http.client import HTTPConnection, HTTPException
 
     deadline = time.monotonic() + START_WAIT_S
     while time.monotonic() < deadline:

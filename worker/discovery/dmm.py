@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import gammaln, softmax
 
 from worker.discovery.corpus import Cells
+lazy from worker.discovery import gibbs  # numba takes half a second to load, and scoring does without it
 
 TOLERANCE = 0.005  # share of the log joint's whole rise; a chain that gains less in PATIENCE sweeps is done
 PATIENCE = 5  # sweeps; fewer would stop in the lull before a cluster splits
@@ -93,7 +94,6 @@ class DMM:
         `start` is a warm start: each segment's cluster, or −1 for one that the first sweep is to place.
         `on_sweep` is shown the live assignment after each sweep.
         """
-        from worker.discovery import gibbs  # numba takes half a second to load, and scoring does without it
 
         rng, segments = np.random.default_rng(self.random_state), streams[0].shape[0]
         sizes = [counts.shape[1] for counts in streams]

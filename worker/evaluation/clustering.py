@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 from sklearn.cluster import KMeans, SpectralClustering
+lazy from gensim.matutils import Sparse2Corpus
+lazy from gensim.models import LdaModel
+lazy from gensim.utils import FakeDict
 
 from homehum.core.recipes import Recipe
 from worker.discovery.corpus import Corpus
@@ -110,9 +113,6 @@ def _by_distance(algorithm: str, points: Points, count: int, seed: int) -> Clust
 
 def _by_topic(counts: csr_array, count: int, seed: int) -> Clusters:
     """The topic with the most of a segment's words, under gensim's defaults and learnt priors."""
-    from gensim.matutils import Sparse2Corpus
-    from gensim.models import LdaModel
-    from gensim.utils import FakeDict
 
     if not counts.nnz:
         return np.zeros(counts.shape[0], np.int64)
