@@ -19,6 +19,7 @@ from tests.recordings.test_decode import FORMATS, decoded, encoded, seconds
 from tests.support import T0, HomeClient, Server, noise, wav
 
 COPIES = int(os.environ.get("DAMAGED_COPIES", 8))  # of each good file
+A_HOME = 500  # files, three days apart; more would reach back to dates that are refused unread
 MORE_MEMORY = 300 * 2**20  # bytes that the web process may take beyond what it has at rest
 CPU_S = 5  # for one file; decoding the smallest of the huge ones takes many times that
 
@@ -37,6 +38,8 @@ class Capped:
 
     def upload(self, content):
         self.sent += 1
+        if self.sent > A_HOME:
+            self.home, self.sent = HomeClient.create(self.server.http), 1
         before = self._cpu_s()
         reply = self.home.upload(content, T0 - timedelta(days=3 * self.sent))
         assert self._cpu_s() - before < CPU_S
