@@ -103,7 +103,7 @@ def measure_kinds(train_folder: Path, test_folder: Path) -> None:
     for name, rows in (("levels", 4), ("levels and changes", 5)):
         for taught, tested in (("originals", "originals"), ("originals", "clips"), ("clips", "clips")):
             classifier = make_pipeline(
-                StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)
+                StandardScaler(), LogisticRegression(alpha=10, class_weight="balanced", max_iter=2000)
             ).fit(train[taught][:, :rows].reshape(len(train_kinds), -1), train_kinds)
             guesses = classifier.predict(test[tested][:, :rows].reshape(len(test_kinds), -1))
             accuracy = balanced_accuracy_score(test_kinds, guesses)

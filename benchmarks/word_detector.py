@@ -36,7 +36,7 @@ TRAINING_VOICES = [f"en-us+{variant}" for variant in ("m1", "m2", "m3", "m4", "m
 TEST_VOICES = [f"en-us+{variant}" for variant in ("m6", "m7", "f4", "f5")]
 SPEECH_DBFS = (-36, -26)  # a talker one or two metres away
 TARGETS_SAID, FILLERS_SAID = 2, 6  # about 3 s; a whole segment of talk would hide a word better
-STRENGTHS = (0.1, 1.0, 10.0)  # the regression's C; the detector is given whichever serves it best
+STRENGTHS = (0.1, 1.0, 10.0)  # of the regression's penalty; the detector is given whichever serves it best
 
 TARGETS = """doctor money password cancer daughter hospital lawyer police
     medicine divorce pension secret funeral thousand neighbour afraid""".split()  # noqa: SIM905
@@ -87,7 +87,7 @@ def detect(segments: Sequence[dict[str, Bag]], said: NDArray[np.bool_], training
     features = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
 
     def auc(truth: NDArray[np.bool_], strength: float) -> float:
-        detector = LogisticRegression(C=strength).fit(features[:training], truth[:training])
+        detector = LogisticRegression(alpha=strength).fit(features[:training], truth[:training])
         return roc_auc_score(truth[training:], detector.decision_function(features[training:]))
 
     return max((np.array([auc(truth, strength) for truth in said.T]) for strength in STRENGTHS), key=np.mean)
